@@ -59,3 +59,16 @@ def test_the_compiled_route_for_large_arrays_packs_alike(monkeypatch, height):
     monkeypatch.setattr("walshfit.search.packing._COMPILED_CELLS", 0)
     for rows, words in zip(orders, expected, strict=True):
         assert np.array_equal(pack_columns(bits, rows=rows, threads=2), words)
+
+
+@pytest.mark.parametrize("compiled_cells", [0, 2**24])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_bits_relative_to_a_base_row_leave_padding_zero(layout, compiled_cells, monkeypatch):
+    monkeypatch.setattr(packing, "_COMPILED_CELLS", compiled_cells)
+    rng = np.random.default_rng(0)
+    bits, rows = rng.random((20, 2603)) < 0.7, rng.integers(PADDING, 20, size=70)
+    cells = LAYOUTS[layout](bits)
+    words = pack_columns(cells, rows=rows, base=cells[3])
+    assert as_integers(words) == expected_integers((bits[rows] ^ bits[3]) & (rows != PADDING)[:, None])
+    assert np.array_equal(pack_columns(cells, base=cells[3]), pack_columns(bits ^ bits[3]))
+    assert np.array_equal(cells, bits)

@@ -9,7 +9,7 @@ from walshfit.core.bits import Bits
 from walshfit.search.backend import Backend, run_job
 from walshfit.search.job import Job, Scanner
 from walshfit.search.kernel import Packed, Workspace, tile_scanner
-from walshfit.search.packing import PADDING, Indices, Words, pack_columns, pack_vector
+from walshfit.search.packing import PADDING, Indices, Words, pack_columns
 from walshfit.search.progress import Report
 from walshfit.search.ranking import DEGREE, SCORE, VARIABLES, Integers
 from walshfit.search.simd import Path
@@ -31,12 +31,10 @@ def direct_entries(
 ) -> Integers:
     """Entries among which are those of the best `top` terms, in no order."""
     layout = coarse_weights(outcome)
-    used = layout.rows != PADDING
-    placed = outcome[layout.rows] * used
-    columns = pack_columns(bits, rows=layout.rows, threads=threads)
+    placed = outcome[layout.rows] * (layout.rows != PADDING)
     # Make every column +1 in one row, so that twins of either sign become equal words.
     first_is_on = bits[np.abs(outcome).argmax()]
-    np.bitwise_xor(columns, pack_vector(used), out=columns, where=first_is_on[:, None])
+    columns = pack_columns(bits, rows=layout.rows, base=first_is_on, threads=threads)
     kept = _without_spare_twins(columns, groups, top + max(degrees))
     if len(kept) < len(columns):
         columns, groups = columns[kept], groups[kept]
@@ -65,10 +63,10 @@ def _without_spare_twins(columns: Words, groups: Indices, enough: int) -> Indice
     Swapping such a column for an earlier twin gives more terms than are wanted, all tied and all earlier.
     """
     kept = np.ones(len(columns), bool)
-    if len(columns) > enough:
-        heads, counts = np.unique(columns[:, 0], return_counts=True)
+    heads = np.sort(columns[:, 0])
+    if len(common := heads[enough:][heads[enough:] == heads[:-enough]]):
         twins: dict[bytes, set[int]] = {}
-        for j in np.flatnonzero(np.isin(columns[:, 0], heads[counts > enough])).tolist():
+        for j in np.flatnonzero(np.isin(columns[:, 0], common)).tolist():
             seen = twins.setdefault(columns[j].tobytes(), set())
             seen.add(groups[j])
             kept[j] = len(seen) <= enough

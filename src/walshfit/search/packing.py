@@ -13,6 +13,7 @@ from walshfit.core.bits import Bits
 
 Words = NDArray[np.uint64]
 HalfWords = NDArray[np.uint32]
+Bytes = NDArray[np.uint8]
 Indices = NDArray[np.int64]
 
 PADDING = -1  # in a list of rows: a place that holds no row, and packs as zero
@@ -21,10 +22,13 @@ _CHUNK_CELLS = 1 << 22  # an eighth of this stays in the L2 cache
 _CACHE_LINE = 64
 
 
-def pack_columns(bits: Bits, *, rows: Indices | None = None, threads: int = 1) -> Words:
+def pack_columns(
+    bits: Bits, *, rows: Indices | None = None, base: Bits | None = None, threads: int = 1
+) -> Words:
     """Pack a (rows, n) bool array of any memory order as (n, words) uint64.
 
-    `rows` lists the rows to take, in order, and may hold `PADDING`.
+    `rows` lists the rows to take, in order, and may hold `PADDING`. With `base`, a row of n bits, a bit is
+    set where the cell differs from it.
 
     >>> pack_columns(np.array([[True, False], [True, True], [False, True]]))
     array([[3],
@@ -35,25 +39,23 @@ def pack_columns(bits: Bits, *, rows: Indices | None = None, threads: int = 1) -
     packed = np.zeros((n, -(-height // 64)), np.uint64)
     if packed.size == 0:
         return packed
-    width = 64 * max(1, _CHUNK_CELLS // (64 * max(height, len(bits))))
+    base = np.zeros(n, bool) if base is None else np.array(base, bool)
     gaps = None if rows is None else np.flatnonzero(rows == PADDING)
-
     compiled = bits.size >= _COMPILED_CELLS and bits.flags.c_contiguous and n >= 256
-    width = 2560 if compiled else width
+    width = 2560 if compiled else 64 * max(1, _CHUNK_CELLS // (64 * max(height, len(bits))))
 
     def pack(start: int) -> None:
         if compiled:
-            words, cells = packed[start : start + width], bits.view(np.uint8)
-            cells.flags.writeable = False  # or Numba would compile once for each value of this flag
-            planes = np.empty((64, width + _CACHE_LINE), np.uint8)
-            _pack_row_major(cells, np.arange(height) if rows is None else rows, start, planes, words)
+            cells, flips = bits.view(np.uint8), base[start : start + width].view(np.uint8)
+            cells.flags.writeable = flips.flags.writeable = False  # or Numba would compile for each value
+            order = np.arange(height) if rows is None else rows
+            _pack_row_major(cells, order, flips, start, packed[start : start + width])
             return
         # Reordering and transposing move one byte at a time, so let each byte carry eight columns.
         octets = _octets(bits[:, start : start + width])
-        if rows is None:
-            octets = np.ascontiguousarray(octets)
-        else:
-            octets = octets.take(rows, axis=1)
+        octets = np.ascontiguousarray(octets) if rows is None else octets.take(rows, axis=1)
+        octets ^= np.packbits(base[start : start + width], bitorder="little")[:, None]
+        if rows is not None:
             octets[:, gaps] = 0
         out = packed[start : start + width].view(np.uint8)[:, : -(-height // 8)]
         for k in range(min(8, len(out))):
@@ -69,30 +71,48 @@ def pack_columns(bits: Bits, *, rows: Indices | None = None, threads: int = 1) -
     return packed
 
 
-@numba.njit(nogil=True, cache=True, _nrt=False)
-def _pack_row_major(
-    bits: NDArray[np.uint8], rows: Indices, start: int, planes: NDArray[np.uint8], out: Words
-) -> None:
-    """Read whole rows into `planes`, one byte a column for each eight, then write a cache line a column."""
-    for first in range(0, len(rows), 512):
-        for byte in range(64):
-            plane = planes[byte]
-            for j in range(len(out)):
-                plane[j] = 0
-            for place in range(first + 8 * byte, min(first + 8 * byte + 8, len(rows))):
-                if rows[place] != PADDING:
-                    row, bit = bits[rows[place], start:], np.uint8(1 << (place & 7))
-                    for j in range(len(out)):
-                        plane[j] |= bit if row[j] else np.uint8(0)
-        for j in range(len(out)):
-            for k in range(min(8, out.shape[1] - first // 64)):
+@numba.njit(nogil=True, cache=True)
+def _pack_row_major(bits: Bytes, rows: Indices, base: Bytes, start: int, out: Words) -> None:
+    """Merge 8 rows into a plane of bytes, and 8 planes into words. Then write a cache line a column."""
+    width = len(out)
+    planes = np.empty((8, width + _CACHE_LINE), np.uint8)
+    words = np.empty((8, width + _CACHE_LINE // 8), np.uint64)
+
+    def row(place: int) -> Bytes:
+        return bits[rows[place], start:] if place < len(rows) and rows[place] != PADDING else base
+
+    for first in range(0, out.shape[1], 8):
+        count = min(8, out.shape[1] - first)
+        for k in range(count):
+            for byte in range(8):
+                plane, p = planes[byte], 64 * (first + k) + 8 * byte
+                # Eight streams at once keep the memory busy, where one would wait for each line.
+                eight = (
+                    row(p),
+                    row(p + 1),
+                    row(p + 2),
+                    row(p + 3),
+                    row(p + 4),
+                    row(p + 5),
+                    row(p + 6),
+                    row(p + 7),
+                )
+                for j in range(width):
+                    merged = np.uint8(255 if base[j] else 0)
+                    for bit in range(8):
+                        merged = np.uint8(merged ^ np.uint8(1 << bit if eight[bit][j] else 0))
+                    plane[j] = merged
+            for j in range(width):
                 word = np.uint64(0)
                 for byte in range(8):
-                    word |= np.uint64(planes[8 * k + byte, j]) << np.uint64(8 * byte)
-                out[j, first // 64 + k] = word
+                    word |= np.uint64(planes[byte, j]) << np.uint64(8 * byte)
+                words[k, j] = word
+        for j in range(width):
+            for k in range(count):
+                out[j, first + k] = words[k, j]
 
 
-def _octets(bits: Bits) -> NDArray[np.uint8]:
+def _octets(bits: Bits) -> Bytes:
     """Bit k of result[i, row] is bits[row, 8 * i + k]. The input is read in its own memory order."""
     if abs(bits.strides[1]) <= abs(bits.strides[0]):
         return np.packbits(bits, axis=1, bitorder="little").T
@@ -117,6 +137,8 @@ def halves(words: Words) -> HalfWords:
 
 def interleave(columns: HalfWords, lanes: int) -> HalfWords:
     """Lay (n, words) out as (panels, words, lanes): one load then gives a word of `lanes` columns."""
+    if lanes == 1:
+        return columns[:, :, None]
     n, words = columns.shape
     size = -(-n // lanes) * words * lanes
     memory = np.zeros(size + _CACHE_LINE, np.uint32)
