@@ -2,7 +2,6 @@
 
 import copy
 import os
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from walshfit.core.arguments import is_count
 from walshfit.core.bits import Floats, as_outcome
 from walshfit.core.polynomial import Polynomial
 from walshfit.fitting.analysis import analyse
@@ -102,7 +102,7 @@ class _WalshEstimator(BaseEstimator):
         **how: Any,
     ) -> Self:
         """`how` holds the settings in which the two estimators differ."""
-        if self.max_terms is not None and not _is_count(self.max_terms):
+        if self.max_terms is not None and not is_count(self.max_terms):
             raise ValueError(f"max_terms is {self.max_terms!r}. Give None or a whole number, 1 or more.")
         backend = Backend.of(self.device, self.client)
         roles = {"covariates": self.covariates, "categorical": self.categorical, "reference": self.reference}
@@ -155,7 +155,7 @@ class _WalshEstimator(BaseEstimator):
         distinct = int(rows.input_ids.max()) + 1
         varying = encoding.groups[rows.bits.any(axis=0) & ~rows.bits.all(axis=0)]
         most = max(1, len(np.unique(varying)))  # a term holds one bit of each variable at most
-        degree = min(int(self.degree), most) if _is_count(self.degree) else self.degree
+        degree = min(int(self.degree), most) if is_count(self.degree) else self.degree
         exhaustive, highest = search_degrees(degree, distinct, max(1, len(varying)), speedup(backend))
         return min(exhaustive, most), min(highest, most)
 
@@ -241,7 +241,7 @@ class WalshRegressor(RegressorMixin, _WalshEstimator):
             if value not in choices:
                 raise ValueError(f"{name} is {value!r}. Give one of {', '.join(map(repr, choices))}.")
         least_squares = self.method == "least_squares"
-        if least_squares and not _is_count(self.degree):
+        if least_squares and not is_count(self.degree):
             raise ValueError(
                 f"Least squares fits every term up to a degree, but degree is {self.degree!r}. "
                 "Give a whole number, such as 2."
@@ -320,10 +320,6 @@ def load(path: str | os.PathLike[str]) -> WalshRegressor | WalshClassifier:
     if isinstance(model, WalshClassifier):
         model.classes_ = np.array(saved.classes)
     return model
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
 
 def _as_vector(y: ArrayLike) -> np.ndarray:

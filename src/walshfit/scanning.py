@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from walshfit.core.arguments import is_integer
 from walshfit.core.bits import as_bits, as_outcome
 from walshfit.search.backend import Backend
 from walshfit.search.engine import thread_count, top_terms
-from walshfit.search.limits import is_integer, require_count, require_feasible, require_options
+from walshfit.search.limits import require_count, require_feasible, require_options
 from walshfit.search.progress import progress_bar
 from walshfit.tables.encoding import Encoding
 from walshfit.tables.naming import named_terms

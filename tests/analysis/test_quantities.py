@@ -119,7 +119,7 @@ def test_constants():
         (lambda: analysis.weight_outside(TABLE, [(9,)]), "n is 5"),
         (lambda: analysis.weight_outside(TABLE, [1]), "tuple"),
         (lambda: analysis.spectral_sample(Polynomial({}), 1), "zero everywhere"),
-        (lambda: analysis.bohnenblust_hille_ratio(TABLE, 2), "from 5 up"),
+        (lambda: analysis.bohnenblust_hille_ratio(TABLE, 2), "of at least 5"),
         (lambda: analysis.uniform_error(functions.tribes(12, 3), 2), "12 relevant"),
         (lambda: analysis.maximum(functions.random_polynomial(1000, 2, 100)), "limit is 28"),
         (lambda: analysis.littlewood_ratio(np.ones((40, 40))), "limit"),

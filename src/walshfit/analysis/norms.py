@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from walshfit.analysis.spectra import Function, spectrum
+from walshfit.core.arguments import whole
 from walshfit.core.transform import truth_table
-from walshfit.functions.arguments import whole
 
 # The search tries 2^(short side) signs against the long side: a few seconds at this many.
 MAX_LITTLEWOOD_STEPS = 1 << 30

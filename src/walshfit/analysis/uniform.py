@@ -9,9 +9,9 @@ from scipy.optimize import linprog
 from walshfit.analysis.spectra import Function, Spectrum, spectrum
 from walshfit.analysis.weights import l2_degree, within
 from walshfit.bounds import TooLargeError
+from walshfit.core.arguments import whole
 from walshfit.core.bits import Floats
 from walshfit.core.transform import MAX_TABLE_VARIABLES
-from walshfit.functions.arguments import whole
 
 MAX_PROGRAM_VARIABLES = 11
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from walshfit import bounds
 from walshfit.analysis.spectra import Function, spectrum
+from walshfit.core.arguments import whole
 from walshfit.core.bits import Floats, Term
 from walshfit.core.terms import checked, refuse_too_many
-from walshfit.functions.arguments import whole
 
 # A tail that equals epsilon but for rounding, such as 0.1² against 0.01, counts as within it.
 _SLACK = 1 + 1e-12

@@ -1,14 +1,14 @@
 """Checks of the arguments that the bounds share. Each returns a plain Python number."""
 
-from numbers import Integral, Real
+from numbers import Real
+
+from walshfit.core import arguments
 
 
 def whole(name: str, value: float, *, least: int = 1) -> int:
-    """A Python int, because a NumPy integer would overflow silently in the formulas."""
-    exact = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not exact or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
+    """The sizes in a bound are often typed as floats, such as 1e6."""
+    typed_as_float = isinstance(value, float) and value.is_integer()
+    return arguments.whole(name, int(value) if typed_as_float else value, least)
 
 
 def proportion(name: str, value: float, *, allow_one: bool = False) -> float:

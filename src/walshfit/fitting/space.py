@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
 
+from walshfit.core.arguments import is_count
 from walshfit.core.bits import Floats, Term
 from walshfit.fitting.design import Design
 from walshfit.search.backend import LOCAL, Backend
@@ -34,7 +34,7 @@ def search_degrees(degree: int | str, rows: int, n: int, speedup: float = 1.0) -
     highest = min(n, MAX_DEGREE)
     if degree == "auto":
         return affordable_degree(rows, n, highest), highest
-    if not isinstance(degree, Integral) or isinstance(degree, bool) or int(degree) < 1:
+    if not is_count(degree):
         raise ValueError(f"degree is {degree!r}. Give 'auto' or a whole number, 1 or more.")
     highest = min(int(degree), highest)
     if (work := scan_work(rows, n, range(1, highest + 1))) > (most := MAX_SCAN_WORK * speedup):

@@ -1,19 +1,13 @@
-"""Checks on the counts and variable lists that define a function."""
+"""The check on the list of variables that defines a function."""
 
 from collections.abc import Iterable
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
+from walshfit.core.arguments import whole
+
 Indices = NDArray[np.intp]
-
-
-def whole(name: str, value: object, low: int = 1, high: int | None = None) -> int:
-    if not isinstance(value, Integral) or int(value) < low or (high is not None and int(value) > high):
-        span = f"from {low} up" if high is None else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
-    return int(value)
 
 
 def chosen(n: int, variables: Iterable[int] | None, count: int | None = None) -> Indices:

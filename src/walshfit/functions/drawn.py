@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from walshfit.core.arguments import whole
 from walshfit.core.bits import Term
 from walshfit.core.polynomial import Polynomial
 from walshfit.core.terms import refuse_too_many
-from walshfit.functions.arguments import whole
 from walshfit.functions.boolean import BooleanFunction
 from walshfit.functions.families import decision_tree, dnf, threshold
 

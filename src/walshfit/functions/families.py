@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from walshfit.core.arguments import whole
 from walshfit.core.bits import Bits
-from walshfit.functions.arguments import chosen, whole
+from walshfit.functions.arguments import chosen
 from walshfit.functions.boolean import BooleanFunction
 
 Variables = Iterable[int] | None

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def fit_document(model: "Model", *, rows_left_out: int = 0) -> dict[str, Any]:
     """Everything that the summary shortens. A number that is unknown or infinite becomes None."""
     classes = getattr(model, "classes_", None)
-    return _plain(
+    return json_values(
         {
             "target": model.target_name_,
             "task": "regression" if classes is None else "classification",
@@ -31,11 +31,12 @@ def fit_document(model: "Model", *, rows_left_out: int = 0) -> dict[str, Any]:
     )
 
 
-def _plain(value: Any) -> Any:
+def json_values(value: Any) -> Any:
+    """With NumPy's numbers as Python's, and None for a number that JSON lacks."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: json_values(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [json_values(item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -12,7 +12,7 @@ from walshfit.blackbox.program_flags import Flag, arguments
 from walshfit.blackbox.result import Learned
 from walshfit.core.bits import Bits
 from walshfit.report import text
-from walshfit.report.document import _plain
+from walshfit.report.document import json_values
 
 _NEIGHBOURS = 8
 _SEARCH_SECONDS = 2.0
@@ -50,7 +50,7 @@ def probe_document(
 
     shapley = zip(flags, result.shapley_values(), result.shapley_errors, strict=True)
     terms = polynomial.to_frame().query("degree > 0")
-    return _plain(
+    return json_values(
         {
             "command": command,
             "measure": measure,

@@ -1,8 +1,9 @@
 """Refusing a scan that is ill-posed or out of reach, before any work."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from walshfit.core.arguments import is_count, is_integer
 from walshfit.search.backend import Backend
 from walshfit.search.cost import count_terms, scan_work
 from walshfit.search.engine import thread_count
@@ -12,12 +13,8 @@ MOST_TERMS_RETURNED = 10_000_000  # as Python tuples, these take about 2 GB
 _CARD_SPEED = 1e14  # `cost.scan_work` that a GPU with tensor cores does in a second: an order of magnitude
 
 
-def is_integer(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
-
-
 def require_count(name: str, value: Any) -> None:
-    if not is_integer(value) or value < 1:
+    if not is_count(value):
         raise ValueError(f"{name} is {value!r}. Give a whole number, 1 or more.")
 
 

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, TypeAlias
 
-import pandas as pd
-
+from walshfit.core.arguments import is_integer
 from walshfit.tables import levels
 from walshfit.tables.cells import Name
 from walshfit.tables.recognition import with_reference
@@ -25,7 +23,7 @@ def find_columns(option: str, chosen: Columns, names: Sequence[Name]) -> list[in
     place: dict[Any, int] = {name: position for position, name in enumerate(names)}
     positions = []
     for item in [chosen] if isinstance(chosen, str) or not isinstance(chosen, Iterable) else chosen:
-        is_index = isinstance(item, Integral) and not pd.api.types.is_bool(item)
+        is_index = is_integer(item)
         if (is_index or isinstance(item, str)) and item in place:
             positions.append(place[item])
         elif is_index and 0 <= int(item) < len(names):
