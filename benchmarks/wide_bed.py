@@ -1,6 +1,6 @@
 """`walshfit scan` on a wide .bed file: peak memory, and how well its progress bar predicts the time left.
 
-python benchmarks/wide_bed.py [--samples 5000] [--markers 200000]
+python benchmarks/wide_bed.py [--samples 5000] [--markers 200000] [--device cuda]
 """
 
 import argparse
@@ -38,11 +38,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--samples", type=int, default=5000)
     parser.add_argument("--markers", type=int, default=200_000)
+    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         write_study(Path(folder), options.samples, options.markers)
         command = [sys.executable, "-m", "walshfit", "scan", "study.bed", "--degree=2", "--top=3"]
-        command += ["--phenotypes", "trait.txt"]
+        command += ["--phenotypes", "trait.txt", "--device", options.device]
         screen, terminal = pty.openpty()
         started, shown = time.perf_counter(), []
         process = subprocess.Popen(command, cwd=folder, stderr=terminal, env=os.environ | {"TERM": "xterm"})

@@ -36,6 +36,7 @@ OUTCOMES = {
 def launches(monkeypatch):
     """Send every job to the card, and list each launch's margin, block and hits (None if they overflowed)."""
     monkeypatch.setattr(backend, "_CARD_WORK", 0)
+    monkeypatch.setattr(gpu_runner, "_FASTEST_GROWTH", 4)  # or these few stems would be one launch
     monkeypatch.setattr(engine, "binned_work", lambda rows, n: np.inf)
     if not HAS_CARD:
         monkeypatch.setattr(gpu, "require_cuda", lambda: None)
@@ -98,20 +99,24 @@ def test_hits_that_overflow_the_buffer_are_found_again(monkeypatch, launches):
     assert None in [hits for *_, hits in launches]
 
 
-def test_a_flood_of_ties_stays_on_the_card(monkeypatch, launches):
+@pytest.mark.parametrize("memory", [2**30, 30_000])
+def test_a_flood_of_ties_stays_on_the_card(memory, monkeypatch, launches):
     """On an orthogonal design, most terms are zero up to rounding, and the earliest fill the list."""
     monkeypatch.setattr(gpu_card, "CAPACITY", 128)
+    monkeypatch.setattr(gpu_card, "free_bytes", lambda: memory)
     cube = np.array(list(product([0, 1], repeat=7)))
     bits = (cube @ cube[1:].T % 2).astype(bool)
     y = np.where(bits[:, [3, 50, 90]], 1, -1) @ np.array([np.pi, np.e, 0.1])
     same_as_cpu(bits[:, 63:], y, degrees=[2], top=100)
     assert launches[0][0] > 0
     assert launches[-1][0] == 0
+    assert len(launches[0][1]) == 64
+    assert (len(launches[-1][1]) < 64) == (memory < 2**30)  # exact sums take more memory a column
     assert sum(hits or 0 for *_, hits in launches) < 64 * 63 / 2 / 3
 
 
 def test_columns_that_outgrow_the_card_come_in_blocks(monkeypatch, launches):
-    monkeypatch.setattr(gpu_card, "free_bytes", lambda: 40_000)
+    monkeypatch.setattr(gpu_card, "free_bytes", lambda: 8_000)
     same_as_cpu(*data(60, 60), degrees=[1, 2], top=200)
     assert len({block for _, block, _ in launches}) > 1
 

@@ -28,16 +28,18 @@ def compile_kernels(capability):
         "*i64": "bounds units hits found variables rows limits",
         "*fp32": "stem_numbers column_numbers",
         "fp32": "margin limit",
-        "constexpr": "ONE_LEVEL",
+        "constexpr": "ONE_PRODUCT HEIGHT WIDTH",
     }
     types = {name: kind for kind, names in kinds.items() for name in names.split()}
     variants = {
         "expand": (gpu_kernel.expand, {}, {}),
-        "one level": (gpu_kernel.sift_plain, {"ONE_LEVEL": True}, {"limits": "*i32"}),
-        "levels": (gpu_kernel.sift_plain, {"ONE_LEVEL": False}, {}),
-        "centred": (gpu_kernel.sift_centred, {}, {}),
+        "one level": (gpu_kernel.sift_plain, gpu_kernel.launch_options(True), {"limits": "*i32"}),
+        "levels": (gpu_kernel.sift_plain, gpu_kernel.launch_options(False), {}),
+        "centred pairs": (gpu_kernel.sift_centred, gpu_kernel.launch_options(True), {}),
+        "centred triples": (gpu_kernel.sift_centred, gpu_kernel.launch_options(False), {}),
     }
-    for label, (kernel, constants, own) in variants.items():
+    for label, (kernel, options, own) in variants.items():
+        constants = {name: options.pop(name) for name in kernel.arg_names if name in options}
         signature = {name: (types | own).get(name, "i32") for name in kernel.arg_names}
         # A launch tells Triton the same: tensors are aligned, and the places are a multiple of 16.
         aligned = [k for k, (name, kind) in enumerate(signature.items()) if "*" in kind or name == "places"]
@@ -45,7 +47,7 @@ def compile_kernels(capability):
         compiled = triton.compile(
             triton.compiler.ASTSource(kernel, signature, constants, hints),
             target=GPUTarget("cuda", capability, 32),
-            options={} if label == "expand" else gpu_kernel.LAUNCH,
+            options=options,
         )
         yield label, {"ptx": compiled.asm["ptx"], "shared": compiled.metadata.shared}
 
@@ -58,7 +60,7 @@ def test_kernels_use_integer_tensor_cores_and_fit_shared_memory(capability):
     assert child.returncode == 0, child.stderr.decode()
     kernels = json.loads(child.stdout)
     assert kernels.pop("expand")["shared"] <= SHARED_MEMORY[capability]
-    assert len(kernels) == 3
+    assert len(kernels) == 4
     for label, kernel in kernels.items():
         assert re.search(INTEGER_MMA[capability], kernel["ptx"]), label
         assert "cp.async" in kernel["ptx"], f"{label} does not load ahead"

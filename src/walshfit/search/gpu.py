@@ -1,5 +1,6 @@
 """The way in to the scan on a CUDA card. PyTorch and Triton are imported only once one is asked for."""
 
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -38,4 +39,6 @@ def require_cuda() -> None:
 def cuda_runner(job: Job) -> Runner:
     from walshfit.search.gpu_runner import scan_on_card
 
-    return partial(scan_on_card, job, job.scanner(usable_paths()[0]))
+    # The host only rescores, so one lane spares it a copy of the columns in panels.
+    scanner = job.scanner(replace(usable_paths()[0], lanes=1))
+    return partial(scan_on_card, job, scanner.data, scanner.new_workspace)

@@ -14,7 +14,7 @@ from walshfit.search.ranking import Integers
 
 DEVICE = "cuda"
 CAPACITY = 2**20  # hits in the buffer
-_BAND = 16  # squares of stems
+_BAND = 16  # patches of stems
 
 
 def free_bytes() -> int:
@@ -43,7 +43,7 @@ class Card:
         unit = self.levels.units[0] if one_level else 1
         if one_level:
             limits = np.clip(-(-limits // unit), 0, 2**31 - 1).astype(np.int32)
-        hits = self._sift(gpu_kernel.sift_plain, stems, firsts, block, upload(limits), one_level)
+        hits = self._sift(gpu_kernel.sift_plain, stems, firsts, block, upload(limits))
         if hits is not None:
             hits[:, 2] *= unit
         return hits
@@ -71,17 +71,19 @@ class Card:
             expanded = self._expand(upload(self.packed[needed]), places, self._stem_bytes)
 
         found = torch.zeros(1, dtype=torch.int64, device=DEVICE)
-        side = gpu_kernel.SIDE.value
-        squares = cdiv(len(firsts), side)
-        kernel[min(squares, _BAND), cdiv(len(block), side), cdiv(squares, _BAND)](
+        options = gpu_kernel.launch_options(len(self._units) == 1 and len(stems) == len(firsts))
+        patches = cdiv(len(firsts), options["HEIGHT"])
+        kernel[min(patches, _BAND), cdiv(len(block), options["WIDTH"]), cdiv(patches, _BAND)](
             expanded, self._columns, upload((firsts - block.start).astype(np.int32)), self._bounds,
             self._units, self._hits, found, len(firsts), len(block), len(self._rows), len(self._units),
-            CAPACITY, *own, **gpu_kernel.LAUNCH,
+            CAPACITY, *own, **options,
         )  # fmt: skip
         count = int(found.item())
         if count > CAPACITY:
             return None
-        return self._hits[:count].cpu().numpy() + np.array([0, block.start, 0])
+        hits = self._hits[:count].cpu().numpy()
+        hits[:, 1] += block.start
+        return hits
 
     def _expand(self, words: torch.Tensor, variables: Indices, weights: torch.Tensor) -> torch.Tensor:
         (count, length), places = variables.shape, len(self._rows)

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 NO_VARIABLE = -1
 _FLOAT32_ERROR = 2.0**-17  # of Σ|outcome|: bounds the rounding in a centred score, with room to spare
-_CENTRED_UNIT = 16.0  # a centred triple can reach 8 × Σ|outcome|, and must fit a hit's int64
 _WRONG_SUM = "The card gave a wrong sum. Use device='cpu', and report the card and the version of Triton."
 
 
@@ -47,6 +46,8 @@ class CentredScore:
     A centred stem is a sum of *parts*, the products of its subsets, each times a factor. With a column c,
 
         z = |Σ factor × sum(part × c) + Π(−mean) × singles[c] − sum(centred stem) × means[c]| × the scales.
+
+    A hit's score is the most that z can be, in ranks, rounded down.
     """
 
     def __init__(self, data: Centred, work: CentredWorkspace) -> None:
@@ -62,16 +63,16 @@ class CentredScore:
             factors = np.column_stack([factors, -means[:, ::-1]])
             raw = _exact_sums(self.packed, self.work.plain.product, stems)
             centred = raw - means[:, 0] * data.singles[stems[:, 1]] - means[:, 1] * centred
-        scales = data.scales[stems].prod(axis=1) / data.norm * _CENTRED_UNIT
-        summands = np.column_stack([(-means).prod(axis=1), -centred, factors]) / _CENTRED_UNIT
+        scales = data.scales[stems].prod(axis=1) / data.norm * Z_STEPS
+        summands = np.column_stack([(-means).prod(axis=1), -centred, factors])
         return card.sift_centred(
             parts.reshape(-1, stems.shape[1]),
             firsts,
             block,
             of_stems=np.column_stack([scales, summands]).astype(np.float32),
             of_columns=self._of_columns,
-            margin=self._slack(stems, card.levels.margin) / _CENTRED_UNIT,
-            limit=float(-self.work.heap[0, RANK] / Z_STEPS),
+            margin=self._slack(stems, card.levels.margin),
+            limit=float(-self.work.heap[0, RANK]),
         )
 
     def rescore(self, stems: Indices, hits: Integers, margin: int) -> int:
@@ -128,21 +129,15 @@ def _rescore_plain(packed: Packed, work: Workspace, stems: Indices, hits: Intege
 def _rescore_centred(
     data: Centred, work: CentredWorkspace, stems: Indices, hits: Integers, slack: float
 ) -> int:
-    heap, entry, sums, length, wasted = (
-        work.heap,
-        np.zeros_like(work.plain.entry),
-        work.sums,
-        stems.shape[1],
-        0,
-    )
+    heap, entry, sums = work.heap, np.zeros_like(work.plain.entry), work.sums
+    length, wasted = stems.shape[1], 0
     entry[DEGREE] = length + 1
     term = np.zeros(3, np.int64)  # in the order of the bits of `table_size`
     for h in range(len(hits)):
+        if hits[h, 2] < -heap[0, RANK]:
+            continue
         a, b, c = stems[hits[h, 0], 0], stems[hits[h, 0], length - 1], hits[h, 1]
         scale = data.scales[a] / data.norm * (data.scales[b] if length == 2 else 1.0) * data.scales[c]
-        coarse, limit = hits[h, 2] * _CENTRED_UNIT, -heap[0, RANK] / Z_STEPS
-        if (abs(coarse) + slack) * scale < limit:
-            continue
         term[0], term[1], term[2] = a, c, b
         total = 0.0
         for subset in range(2 << length):
@@ -150,9 +145,9 @@ def _rescore_centred(
             for k in range(length + 1):
                 share *= 1.0 if subset >> k & 1 else -data.means[term[k]]
             total += share
-        if abs(total - coarse) > slack:
+        if not -1 <= hits[h, 2] - abs(total) * scale * Z_STEPS <= 2 * slack * scale * Z_STEPS:
             raise RuntimeError(_WRONG_SUM)
-        if abs(total) * scale < limit:
+        if abs(total) * scale < -heap[0, RANK] / Z_STEPS:
             wasted += 1
             continue
         entry[RANK] = -int(min(abs(total) * scale, table_size(data, work, a, b, c, 2 << length)) * Z_STEPS)
