@@ -26,7 +26,9 @@ def dense(design, terms):
 
 
 @pytest.mark.parametrize("rows", [1, 63, 64, 65, 513, 40_000])
-def test_design_matches_dense_columns(rows):
+@pytest.mark.parametrize("cells_per_row", [0, 64], ids=["popcounts", "transform"])
+def test_design_matches_dense_columns(rows, cells_per_row, monkeypatch):
+    monkeypatch.setattr("walshfit.fitting.design._CELLS_PER_ROW", cells_per_row)
     design, rng = make(rows)
     columns, vector, coefficients = dense(design, TERMS), rng.normal(size=rows), rng.normal(size=len(TERMS))
     gram = columns * design.weights @ columns.T

@@ -11,11 +11,14 @@ from scipy.sparse import csr_array
 
 from walshfit.core.bits import Bits, Floats, Term
 from walshfit.core.evaluation import evaluate, flatten
+from walshfit.core.transform import walsh_coefficients
 from walshfit.search.packing import Words, pack_columns
 from walshfit.search.simd import popcount
 
 _CLASSES_PER_OCTAVE = 16
 _BLOCK_BYTES = 1 << 26
+_CELLS_PER_ROW = 64  # of the cube, up to which its transform costs less than packing the rows
+_MOST_CELLS = 1 << 22
 
 
 class Design:
@@ -101,7 +104,11 @@ class Design:
         """The weighted inner products of the terms' columns. `right` defaults to `left`."""
         others = left if right is None else right
         (a, rows, of_rows), (b, columns, of_columns) = self._split(left), self._split(others)
-        result = self._packed_gram(a, None if right is None else b)
+        if 1 << self.n <= min(_CELLS_PER_ROW * self.rows, _MOST_CELLS):
+            result = np.empty((len(a), len(b)))
+            _look_up_products(self._term_sums, _masks(a), _masks(b), result)
+        else:
+            result = self._packed_gram(a, None if right is None else b)
         for k, covariate in zip(rows, of_rows, strict=True):
             result[k] = self.dot(others, self.weights * covariate)
         for k, covariate in zip(columns, of_columns, strict=True):
@@ -133,6 +140,12 @@ class Design:
         return differing
 
     @cached_property
+    def _term_sums(self) -> Floats:
+        """The weighted sum of every term's column, by bit mask: one transform of the binned rows."""
+        cells = np.einsum("ij,j->i", self.bits, 1 << np.arange(self.n))
+        return walsh_coefficients(np.bincount(cells, self.weights, 1 << self.n)) * (1 << self.n)
+
+    @cached_property
     def _off(self) -> Words:
         return pack_columns(~self.bits)
 
@@ -149,6 +162,18 @@ class Design:
 def _blocks(words: int, terms: int) -> list[slice]:
     step = max(1, min(512, _BLOCK_BYTES // (8 * max(terms, 1))))
     return [slice(start, start + step) for start in range(0, words, step)]
+
+
+def _masks(terms: Sequence[Term]) -> NDArray[np.intp]:
+    return np.array([sum(1 << i for i in term) for term in terms], np.intp)
+
+
+@njit(cache=True, nogil=True)
+def _look_up_products(sums: Floats, left: NDArray[np.intp], right: NDArray[np.intp], result: Floats) -> None:
+    """The product of two terms is the term of the variables that only one of them holds."""
+    for i in range(len(left)):
+        for j in range(len(right)):
+            result[i, j] = sums[left[i] ^ right[j]]
 
 
 def _xor_columns(off: Words, terms: Sequence[Term]) -> Words:

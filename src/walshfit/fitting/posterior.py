@@ -128,15 +128,23 @@ class _OverRows(Posterior):
 
 
 class _OverFeatures(Posterior):
-    def __init__(self, design: Design, prior: Prior, noise: float, gram: Floats | None = None) -> None:
+    def __init__(
+        self, design: Design, prior: Prior, noise: float, shared: tuple[Floats, Floats] | None = None
+    ) -> None:
+        """`shared` is a Gram matrix of the features, and the factors by which they have grown since."""
         super().__init__(design, prior, noise)
-        self._gram = prior.loading @ (prior.loading @ design.gram(prior.terms)).T if gram is None else gram
-        self._factor = cholesky(self._gram / noise, 1.0)
+        if shared is None:
+            gram = prior.loading @ (prior.loading @ design.gram(prior.terms)).T
+            shared = gram, np.ones(len(gram))
+        self._gram, self._growth = shared
+        precision = self._gram * (self._growth / noise)
+        precision *= self._growth[:, None]
+        self._factor = cholesky(precision, 1.0)
 
     def rescaled(self, factors: Floats, noise: float) -> "_OverFeatures":
         """The same rows, with each feature's standard deviation multiplied by its factor."""
         prior = replace(self.prior, loading=(sparse.diags_array(factors) @ self.prior.loading).tocsr())
-        return _OverFeatures(self.design, prior, noise, self._gram * factors * factors[:, None])
+        return _OverFeatures(self.design, prior, noise, (self._gram, self._growth * factors))
 
     def solve(self, vector: Floats) -> Floats:
         fitted = self.design.values(self.prior.terms, self.coefficients(vector))

@@ -17,7 +17,7 @@ from walshfit.fitting.space import TermSpace
 from walshfit.fitting.sweep import Sweep
 
 _MOST_EXCESS = 1.5
-_CHUNK_CELLS = 1 << 21
+_CHUNK_CELLS = 1 << 18  # the temporaries of one chunk stay in the cache
 
 
 def selection_tests(
