@@ -92,6 +92,13 @@ def _vector_at(builder: ir.IRBuilder, data: ir.Value, index: ir.Value, shape: ir
     return builder.gep(builder.bitcast(data, shape.as_pointer()), [index])
 
 
+def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+    """Ask for a line in the L2 cache. The address may lie past the end of an array."""
+    read, second_level, data = I32(0), I32(2), I32(1)
+    address = builder.bitcast(address, I8.as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, second_level, data)
+
+
 def define_block_scorer(module: ir.Module, path: Path) -> ir.Function:
     """Add the function behind `score_block` to an LLVM module."""
     lanes = path.lanes
@@ -117,6 +124,8 @@ def define_block_scorer(module: ir.Module, path: Path) -> ir.Function:
         end = item(ends, segment.index)
         with cgutils.for_range(builder, end, start=builder.load(start)) as word:
             columns = builder.load(_vector_at(builder, panel, word.index, words_type), align=4)
+            # The same word of the next panel. Without it, a scan that outgrows the cache is a quarter slower.
+            _prefetch(builder, _vector_at(builder, panel, builder.add(word.index, stride), words_type))
             pair = builder.bitcast(_splat(builder, item(weights, word.index), lanes), Vector(I16, 2 * lanes))
             for s, sum_ in enumerate(sums):
                 stem = item(builder.gep(stems, [builder.mul(stride, I64(s))]), word.index)
