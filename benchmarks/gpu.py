@@ -98,7 +98,7 @@ def checks(X, y, rng):
     }
     for name, case in cases.items():
         yield name, case("cuda") == case("cpu")
-    with patch.object(gpu_card, "free_bytes", lambda: 4 * wide.size):
+    with patch.object(gpu_card, "free_bytes", lambda: wide.size):  # columns may fill half, at a byte a cell
         yield "columns in blocks", plain(wide, y, 2, "cuda") == plain(wide, y, 2, "cpu")
 
 

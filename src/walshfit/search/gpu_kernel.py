@@ -16,12 +16,14 @@ DEPTH = tl.constexpr(gpu_levels.DEPTH)
 LINES = tl.constexpr(32)  # that one program expands
 _NONE = tl.constexpr(2**30)  # beyond every column
 
-ONE = {"HEIGHT": 128, "WIDTH": 128, "num_warps": 4, "num_stages": 3}
-MANY = {"HEIGHT": 128, "WIDTH": 128, "num_warps": 8, "num_stages": 3}
+# Three stages fit the 99 KB of the smallest cards' shared memory. A score of several products needs a second
+# set of registers, so its patch is spread over twice the threads.
+_ONE_PRODUCT = {"HEIGHT": 128, "WIDTH": 128, "num_warps": 4, "num_stages": 3}
+_SEVERAL_PRODUCTS = _ONE_PRODUCT | {"num_warps": 8}
 
 
 def launch_options(one_product: bool) -> dict[str, int]:
-    return {"ONE_PRODUCT": one_product} | (ONE if one_product else MANY)
+    return {"ONE_PRODUCT": one_product} | (_ONE_PRODUCT if one_product else _SEVERAL_PRODUCTS)
 
 
 @triton.jit(do_not_specialize=["count", "length", "words"])
