@@ -75,7 +75,7 @@ def _components(terms: Terms) -> Iterator[tuple[list[int], dict[Term, float]]]:
 
 def _by_table(terms: list[Term], coefficients: Floats, n: int) -> Bits:
     spectrum = np.zeros(1 << n)
-    spectrum[[sum(1 << i for i in term) for term in terms]] = coefficients
+    spectrum[transform.term_masks(terms)] = coefficients
     return (transform.truth_table(spectrum).argmax() >> np.arange(n) & 1).astype(np.bool_)
 
 

@@ -138,7 +138,7 @@ class Polynomial:
     def truth_table(self) -> Floats:
         """All 2^n values, where bit i of the row number is variable i."""
         coefficients = np.zeros(transform.table_size(self._n))
-        coefficients[[sum(1 << i for i in term) for term in self._terms]] = self._flat.coefficients
+        coefficients[transform.term_masks(self._terms)] = self._flat.coefficients
         return transform.truth_table(coefficients)
 
     def to_monomials(self) -> dict[Term, float]:

@@ -8,16 +8,16 @@ The steps are written as LLVM vector code, which is split to fit the host's regi
 vectorise a loop over eight slices of one array, because it cannot prove that they are disjoint.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from walshfit.core.bits import Floats
+from walshfit.core.bits import Floats, Term
 
 MAX_TABLE_VARIABLES = 28
 
@@ -44,6 +44,15 @@ def truth_table(coefficients: ArrayLike) -> Floats:
     [-1.0, 1.0, -1.0, 1.0]
     """
     return _transform(_as_table(coefficients), sign=-1.0, scale=1.0)
+
+
+def term_masks(terms: Iterable[Term]) -> NDArray[np.intp]:
+    """Each term's index among the coefficients.
+
+    >>> term_masks([(), (0, 2)]).tolist()
+    [0, 5]
+    """
+    return np.array([sum(1 << i for i in term) for term in terms], np.intp)
 
 
 def table_size(n: int) -> int:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from walshfit.core.bits import Bits, Floats, Term
 from walshfit.core.evaluation import evaluate, flatten
-from walshfit.core.transform import walsh_coefficients
+from walshfit.core.transform import term_masks, walsh_coefficients
 from walshfit.search.packing import Words, pack_columns
 from walshfit.search.simd import popcount
 
@@ -106,7 +106,7 @@ class Design:
         (a, rows, of_rows), (b, columns, of_columns) = self._split(left), self._split(others)
         if 1 << self.n <= min(_CELLS_PER_ROW * self.rows, _MOST_CELLS):
             result = np.empty((len(a), len(b)))
-            _look_up_products(self._term_sums, _masks(a), _masks(b), result)
+            _look_up_products(self._term_sums, term_masks(a), term_masks(b), result)
         else:
             result = self._packed_gram(a, None if right is None else b)
         for k, covariate in zip(rows, of_rows, strict=True):
@@ -162,10 +162,6 @@ class Design:
 def _blocks(words: int, terms: int) -> list[slice]:
     step = max(1, min(512, _BLOCK_BYTES // (8 * max(terms, 1))))
     return [slice(start, start + step) for start in range(0, words, step)]
-
-
-def _masks(terms: Sequence[Term]) -> NDArray[np.intp]:
-    return np.array([sum(1 << i for i in term) for term in terms], np.intp)
 
 
 @njit(cache=True, nogil=True)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from walshfit.search.packing import Indices
 from walshfit.search.ranking import Integers
+from walshfit.search.weights import score_spread
 
 DEPTH = 128  # places that the kernel multiplies at a step; a level is padded to a multiple
 _BYTE = 127
@@ -33,9 +34,8 @@ class Levels:
 
 def outcome_levels(outcome: Integers, *, exact: bool) -> Levels:
     """Levels that leave no margin if `exact`, and otherwise one that is small beside the spread of scores."""
-    # The best terms all agree on the few largest rows, so the other rows set the spread among them.
     sizes = np.sort(np.abs(outcome[outcome != 0])).astype(np.float64)
-    wanted = 0 if exact else int(0.2 * np.linalg.norm(sizes[: len(sizes) - min(32, len(sizes) // 4)]))
+    wanted = 0 if exact else int(0.2 * score_spread(sizes[::-1]))
     parts: list[Integers] = []
     left, units = outcome.copy(), []
     while not parts or np.abs(left).sum() > wanted:

@@ -13,7 +13,7 @@ from walshfit.search.centred_kernel import Centred
 from walshfit.search.gpu_levels import outcome_levels
 from walshfit.search.gpu_scores import CentredScore, PlainScore
 from walshfit.search.job import Job
-from walshfit.search.kernel import Packed
+from walshfit.search.kernel import Packed, step_stem
 from walshfit.search.packing import Indices, unpack_columns
 from walshfit.search.ranking import Integers
 from walshfit.search.tiles import Run
@@ -109,10 +109,5 @@ def _allowed_stems(stem: Indices, count: int, after: Indices) -> tuple[Indices, 
             first, stems[kept, k] = after[stem[k]], stem[k]
         firsts[kept] = first
         kept += allowed
-        if length:  # in colexicographic order
-            k = 0
-            while k + 1 < length and stem[k] + 1 == stem[k + 1]:
-                stem[k] = k
-                k += 1
-            stem[k] += 1
+        step_stem(stem)
     return stems[:kept], firsts[:kept]

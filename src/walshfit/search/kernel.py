@@ -136,6 +136,18 @@ def _limit(worst: Integers, stem: Indices, length: int, column: int, margin: flo
 
 
 @inlined
+def step_stem(stem: Indices) -> bool:
+    """Go to the next stem in colexicographic order. Return whether more than its first variable moved."""
+    k = 0
+    while k + 1 < len(stem) and stem[k] + 1 == stem[k + 1]:
+        stem[k] = k
+        k += 1
+    if len(stem):
+        stem[k] += 1
+    return k > 0
+
+
+@inlined
 def fill_batch(packed: Packed, work: Workspace, stem: Indices, count: int) -> int:
     """Build the next `count` stems, leaving `stem` at the one after. Return how many are allowed."""
     columns, after, base, length = packed.columns, packed.after, work.base, len(stem)
@@ -162,13 +174,7 @@ def fill_batch(packed: Packed, work: Workspace, stem: Indices, count: int) -> in
             work.firsts[filled] = first
             work.limits[filled] = _limit(work.heap[0], stem, length, first, packed.margin)
             filled += 1
-        if length:  # step in colexicographic order
-            k = 0
-            while k + 1 < length and stem[k] + 1 == stem[k + 1]:
-                stem[k] = k
-                k += 1
-                stale = True
-            stem[k] += 1
+        stale |= step_stem(stem)
     for s in range(filled, BATCH):
         work.firsts[s] = len(columns)
     return filled

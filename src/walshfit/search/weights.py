@@ -38,8 +38,7 @@ def coarse_weights(outcome: Integers) -> Weights:
     sizes = np.abs(outcome)
     order = np.argsort(-sizes, kind="stable")[: max(1, np.count_nonzero(sizes))]
     size = sizes[order].astype(np.float64)
-    # The best terms all agree on the few largest rows, so the other rows set the spread among them.
-    spread = float(np.sqrt(np.square(size[min(32, len(size) // 4) :]).sum()))
+    spread = score_spread(size)
     jumps = np.flatnonzero(size[:-1] - size[1:] > 0.01 * spread) + 1
 
     pieces: list[Indices] = []
@@ -74,6 +73,12 @@ def coarse_weights(outcome: Integers) -> Weights:
         total=float((coarse * counts).sum()),
         margin=float(error * (1 + 1e-9) + _FLOAT_ERROR * (len(ends) + 8)),
     )
+
+
+def score_spread(sizes: Floats) -> float:
+    """About how far apart the best scores lie, given the outcome's nonzero sizes, largest first."""
+    # The best terms all agree on the few largest rows, so the other rows set the spread among them.
+    return float(np.sqrt(np.square(sizes[min(32, len(sizes) // 4) :]).sum()))
 
 
 def _segment_stop(size: Floats, start: int, spread: float) -> int:
